@@ -140,7 +140,7 @@ func (v *View) Check(visit func(Record, *Replay) error) error {
 func (l *Ledger) Rebuild(ctx context.Context) (int64, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	v, err := l.begin(ctx, cancel, &l.engine.write, lockHead)
+	v, err := l.begin(ctx, cancel, writing)
 	if err != nil {
 		return 0, err
 	}

@@ -7,7 +7,6 @@ package ledger
 
 import (
 	"context"
-	"database/sql"
 	"errors"
 	"fmt"
 	"sync"
@@ -20,67 +19,56 @@ const patience = 8 * time.Second
 
 var errSlow = fmt.Errorf("it did not answer within %s", patience)
 
-// engine is what differs between SQLite and PostgreSQL.
-type engine struct {
-	// connect returns the database at this release's format.
-	connect func(context.Context) (*sql.DB, error)
-	// adapt returns a statement's text for this database.
-	adapt       func(statement) string
-	read, write sql.TxOptions
-}
-
 // Ledger is safe for concurrent use, and for use by several processes at once.
 type Ledger struct {
-	engine engine
-	clock  func() time.Time
+	// connect returns the database at this release's format.
+	connect func(context.Context) (database, error)
+	clock   func() time.Time
 	// turn queues this process's writers, which would otherwise poll the database's lock.
 	turn  chan struct{}
 	wrote atomic.Bool
 
-	mu    sync.Mutex
-	store *store // guarded by mu; nil until a connection has succeeded
+	mu sync.Mutex
+	db database // guarded by mu; nil until a connection has succeeded
 }
 
 // Open returns the ledger in a SQLite file, which is made on first use. Open itself touches nothing:
 // each use tries to connect until one succeeds, so a ledger that is mended works again without a restart.
 func Open(path string, clock func() time.Time) *Ledger {
-	return &Ledger{engine: sqlite(path), clock: clock, turn: make(chan struct{}, 1)}
+	return &Ledger{connect: sqlite(path), clock: clock, turn: make(chan struct{}, 1)}
 }
 
 // OpenURL is Open for the ledger in a PostgreSQL database. No error holds the URL.
 func OpenURL(url string, clock func() time.Time) *Ledger {
-	return &Ledger{engine: postgres(url), clock: clock, turn: make(chan struct{}, 1)}
+	return &Ledger{connect: postgres(url), clock: clock, turn: make(chan struct{}, 1)}
 }
 
 // Close releases the database. A later use connects again.
 func (l *Ledger) Close() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.store == nil {
+	if l.db == nil {
 		return nil
 	}
-	db := l.store.db
-	l.store = nil
+	db := l.db
+	l.db = nil
 	return db.Close()
 }
 
 // Wrote reports whether a Write through this value may have added a record.
 func (l *Ledger) Wrote() bool { return l.wrote.Load() }
 
-func (l *Ledger) connected(ctx context.Context) (*store, error) {
+func (l *Ledger) connected(ctx context.Context) (database, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.store != nil {
-		return l.store, nil
+	if l.db == nil {
+		db, err := l.connect(ctx)
+		if err != nil {
+			return nil, failure(ctx, "opened", err)
+		}
+		l.db = db
 	}
-	db, err := l.engine.connect(ctx)
-	if err == nil {
-		l.store, err = prepare(ctx, db, l.engine.adapt)
-	}
-	if err != nil {
-		return nil, failure(ctx, "opened", err)
-	}
-	return l.store, nil
+	return l.db, nil
 }
 
 // View is the ledger at one moment.
@@ -92,9 +80,8 @@ type View struct {
 	// Size is the number of records, and so the seq of the last.
 	Size int64
 
-	ctx   context.Context
-	tx    *sql.Tx
-	store *store
+	ctx context.Context
+	tx  transaction
 	// watchdog ends ctx when it fires. It runs only while the database is being waited for.
 	watchdog *time.Timer
 }
@@ -109,7 +96,7 @@ type Tx struct {
 func (l *Ledger) Read(ctx context.Context, read func(*View) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	v, err := l.begin(ctx, cancel, &l.engine.read, readHead)
+	v, err := l.begin(ctx, cancel, reading)
 	if err != nil {
 		return err
 	}
@@ -128,7 +115,7 @@ func (l *Ledger) Write(ctx context.Context, write func(*Tx) error) error {
 	case <-ctx.Done():
 		return fmt.Errorf("the ledger stayed busy for %s", patience)
 	}
-	v, err := l.begin(ctx, func(error) { stop() }, &l.engine.write, lockHead)
+	v, err := l.begin(ctx, func(error) { stop() }, writing)
 	if err != nil {
 		return err
 	}
@@ -150,26 +137,30 @@ func (l *Ledger) Write(ctx context.Context, write func(*Tx) error) error {
 	return err
 }
 
-func (l *Ledger) begin(ctx context.Context, cancel context.CancelCauseFunc, options *sql.TxOptions, head statement) (*View, error) {
+func (l *Ledger) begin(ctx context.Context, cancel context.CancelCauseFunc, purpose purpose) (*View, error) {
 	watchdog := time.AfterFunc(patience, func() { cancel(errSlow) })
 	defer watchdog.Stop()
-	s, err := l.connected(ctx)
+	db, err := l.connected(ctx)
 	if err != nil {
 		return nil, err
 	}
-	tx, err := s.db.BeginTx(ctx, options)
-	// After a restart of the server every pooled connection is dead, and each shows it only when it is tried.
-	for tries := 0; lost(err) && tries < maxConnections; tries++ {
-		tx, err = s.db.BeginTx(ctx, options)
-	}
+	tx, err := db.begin(ctx, purpose)
 	if err != nil {
 		return nil, failure(ctx, "opened", err)
 	}
-	v := &View{ctx: ctx, tx: tx, store: s, watchdog: watchdog}
+	v, head := &View{ctx: ctx, tx: tx, watchdog: watchdog}, readHead
+	if purpose == writing {
+		head = lockHead
+	}
 	var last, started int64
-	if err := v.statement(head).QueryRowContext(ctx).Scan(&v.Size, &last, &started); err != nil {
+	found := false
+	err = v.scan([]any{&v.Size, &last, &started}, func() error { found = true; return nil }, head)
+	if err == nil && !found {
+		err = errors.New("the ledger is damaged: its head row is missing")
+	}
+	if err != nil {
 		v.rollback()
-		return nil, failure(ctx, "read", err)
+		return nil, err
 	}
 	v.Now = time.UnixMicro(max(l.clock().UnixMicro(), last)).UTC()
 	v.Started = v.Now

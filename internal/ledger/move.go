@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/ncruces/go-sqlite3/driver"
 	"golang.org/x/mod/sumdb/tlog"
 )
 
@@ -47,7 +48,11 @@ func Move(ctx context.Context, path, url string) (tree tlog.Tree, err error) {
 	if there.N > 0 && there != tree {
 		return tree, occupied(there.N)
 	}
-	file := from.store.db
+	file, err := driver.Open(sqliteURI(path))
+	if err != nil {
+		return tree, failure(ctx, "opened", err)
+	}
+	defer file.Close()
 	if _, err := file.ExecContext(ctx, seal); err != nil {
 		return tree, failure(ctx, "written", err)
 	}
@@ -76,7 +81,7 @@ func occupied(size int64) error {
 func (l *Ledger) fill(ctx context.Context, source *View, committing *bool) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	v, err := l.begin(ctx, cancel, &l.engine.write, lockHead)
+	v, err := l.begin(ctx, cancel, writing)
 	if err != nil {
 		return err
 	}
@@ -107,7 +112,7 @@ func (l *Ledger) fill(ctx context.Context, source *View, committing *bool) error
 	return failure(ctx, "written", v.tx.Commit())
 }
 
-// inserter sends rows many at a time, since a round trip for each would take hours over a network.
+// inserter sends rows to PostgreSQL many at a time, since a round trip for each would take hours over a network.
 type inserter struct {
 	view   *View
 	into   string
@@ -133,7 +138,7 @@ func (in *inserter) flush() error {
 	}
 	v := in.view
 	defer v.watch()()
-	_, err := v.tx.ExecContext(v.ctx, "INSERT INTO "+in.into+" VALUES "+strings.Join(in.tuples, ","), in.args...)
+	_, err := v.tx.(postgresTx).ExecContext(v.ctx, "INSERT INTO "+in.into+" VALUES "+strings.Join(in.tuples, ","), in.args...)
 	in.tuples, in.args = in.tuples[:0], in.args[:0]
 	return failure(v.ctx, "written", err)
 }

@@ -27,15 +27,55 @@ const (
 	migrationLock int64 = 0x6f72646572676174
 )
 
-func postgres(url string) engine {
+func postgres(url string) func(context.Context) (database, error) {
 	redact.Register(url)
-	return engine{
-		connect: func(ctx context.Context) (*sql.DB, error) { return connectPostgres(ctx, url) },
-		adapt:   adaptToPostgres,
-		read:    sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead},
-		// A writer must see what the one before it committed while it waited for the head row.
-		write: sql.TxOptions{Isolation: sql.LevelReadCommitted},
+	return func(ctx context.Context) (database, error) {
+		db, err := connectPostgres(ctx, url)
+		if err != nil {
+			return nil, err
+		}
+		p := &postgresDB{DB: db}
+		for s := range statements {
+			if p.prepared[s], err = db.PrepareContext(ctx, adaptToPostgres(statement(s))); err != nil {
+				return nil, errors.Join(err, db.Close())
+			}
+		}
+		return p, nil
 	}
+}
+
+type postgresDB struct {
+	*sql.DB
+	prepared [len(statements)]*sql.Stmt
+}
+
+func (p *postgresDB) begin(ctx context.Context, purpose purpose) (transaction, error) {
+	options := &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead}
+	if purpose == writing {
+		// A writer must see what the one before it committed while it waited for the head row.
+		options = &sql.TxOptions{Isolation: sql.LevelReadCommitted}
+	}
+	tx, err := p.BeginTx(ctx, options)
+	// After a restart of the server every pooled connection is dead, and each shows it only when it is tried.
+	for tries := 0; lost(err) && tries < maxConnections; tries++ {
+		tx, err = p.BeginTx(ctx, options)
+	}
+	return postgresTx{tx, ctx, p}, err
+}
+
+type postgresTx struct {
+	*sql.Tx
+	ctx context.Context
+	db  *postgresDB
+}
+
+func (t postgresTx) exec(s statement, args ...any) error {
+	_, err := t.StmtContext(t.ctx, t.db.prepared[s]).ExecContext(t.ctx, args...)
+	return err
+}
+
+func (t postgresTx) query(s statement, args ...any) (cursor, error) {
+	return t.StmtContext(t.ctx, t.db.prepared[s]).QueryContext(t.ctx, args...)
 }
 
 // writerSettings last for one transaction. A host that freezes while it holds the head row is cut off, so that it
@@ -82,7 +122,12 @@ func upgradePostgres(ctx context.Context, db *sql.DB) error {
 		return err
 	}
 	if begun {
-		return upgrade(ctx, db, goose.DialectPostgres)
+		var format int64
+		err := db.QueryRowContext(ctx, selectFormat).Scan(&format)
+		if old, err := outdated(format, err); !old {
+			return err
+		}
+		return migrate(ctx, db, goose.DialectPostgres)
 	}
 	if versioned {
 		if err := db.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM goose_db_version WHERE version_id > 0)`).Scan(&begun); err != nil {

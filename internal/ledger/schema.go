@@ -17,19 +17,17 @@ const Format = 1
 //go:embed migrations/*.sql
 var migrations embed.FS
 
-// upgrade brings an existing ledger to this release's format.
-func upgrade(ctx context.Context, db *sql.DB, dialect goose.Dialect) error {
-	var format int64
-	if err := db.QueryRowContext(ctx, `SELECT max(version_id) FROM goose_db_version`).Scan(&format); err != nil {
-		return fmt.Errorf("it is damaged, locked or not a ledger, and was left as it is: %w", err)
-	}
+const selectFormat = `SELECT max(version_id) FROM goose_db_version`
+
+// outdated takes what came of selectFormat, and reports whether the ledger needs migrating. It refuses a newer one.
+func outdated(format int64, unread error) (bool, error) {
 	switch {
+	case unread != nil:
+		return false, fmt.Errorf("it is damaged, locked or not a ledger, and was left as it is: %w", unread)
 	case format > Format:
-		return fmt.Errorf("it was written by a newer ordergate (format %d; this one reads up to %d): upgrade ordergate", format, Format)
-	case format < Format:
-		return migrate(ctx, db, dialect)
+		return false, fmt.Errorf("it was written by a newer ordergate (format %d; this one reads up to %d): upgrade ordergate", format, Format)
 	}
-	return nil
+	return format < Format, nil
 }
 
 func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect) error {

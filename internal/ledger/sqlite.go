@@ -3,7 +3,6 @@ package ledger
 import (
 	"context"
 	"crypto/rand"
-	"database/sql"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -15,44 +14,40 @@ import (
 	"github.com/pressly/goose/v3"
 )
 
-func sqlite(path string) engine {
-	return engine{
-		connect: func(ctx context.Context) (*sql.DB, error) { return connectSQLite(ctx, path) },
-		adapt:   adaptToSQLite,
-		// Serializable is BEGIN IMMEDIATE. Reads are not marked ReadOnly: the driver does that with a pragma,
-		// which makes SQLite compile every prepared statement again.
-		write: sql.TxOptions{Isolation: sql.LevelSerializable},
-	}
-}
-
-// adaptToSQLite only reads the head, since BEGIN IMMEDIATE has already locked the whole file.
-func adaptToSQLite(s statement) string {
-	if s == lockHead {
-		s = readHead
-	}
-	return statements[s]
-}
-
-func connectSQLite(ctx context.Context, path string) (*sql.DB, error) {
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
-		if err := createSQLite(ctx, path); err != nil {
-			return nil, err
+func sqlite(path string) func(context.Context) (database, error) {
+	return func(ctx context.Context) (database, error) {
+		if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+			if err := createSQLite(ctx, path); err != nil {
+				return nil, err
+			}
 		}
+		pool := &sqlitePool{uri: sqliteURI(path)}
+		old, err := outdated(pool.format(ctx))
+		if old {
+			err = migrateSQLite(ctx, path)
+		}
+		if err != nil {
+			return nil, errors.Join(fmt.Errorf("%s: %w", path, err), pool.Close())
+		}
+		return pool, nil
 	}
-	db, err := openSQLite(path)
-	if err != nil {
-		return nil, err
-	}
-	if err := upgrade(ctx, db, goose.DialectSQLite3); err != nil {
-		return nil, errors.Join(fmt.Errorf("%s: %w", path, err), db.Close())
-	}
-	return db, nil
 }
 
-func openSQLite(path string) (*sql.DB, error) {
-	// The URI is opaque so that a Windows drive letter isn't read as a host.
+// sqliteURI is opaque so that a Windows drive letter isn't read as a host.
+func sqliteURI(path string) string {
 	file := (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()
-	return driver.Open("file:" + file + "?mode=rw&_txlock=deferred&_pragma=busy_timeout(5000)&_pragma=synchronous(full)")
+	return "file:" + file + "?mode=rw&_txlock=deferred&_pragma=busy_timeout(5000)&_pragma=synchronous(full)"
+}
+
+func migrateSQLite(ctx context.Context, path string) error {
+	db, err := driver.Open(sqliteURI(path))
+	if err != nil {
+		return err
+	}
+	if err = migrate(ctx, db, goose.DialectSQLite3); err == nil {
+		_, err = db.ExecContext(ctx, "PRAGMA journal_mode = wal")
+	}
+	return errors.Join(err, db.Close())
 }
 
 // createSQLite builds an empty ledger aside and links it into place. So processes that start together agree on one
@@ -71,14 +66,7 @@ func createSQLite(ctx context.Context, path string) error {
 		return err
 	}
 	defer os.Remove(draft)
-	db, err := openSQLite(draft)
-	if err != nil {
-		return err
-	}
-	if err = migrate(ctx, db, goose.DialectSQLite3); err == nil {
-		_, err = db.ExecContext(ctx, "PRAGMA journal_mode = wal")
-	}
-	if err := errors.Join(err, db.Close()); err != nil {
+	if err := migrateSQLite(ctx, draft); err != nil {
 		return err
 	}
 	if err := os.Link(draft, path); !errors.Is(err, fs.ErrExist) {

@@ -1,11 +1,5 @@
 package ledger
 
-import (
-	"context"
-	"database/sql"
-	"errors"
-)
-
 type statement int
 
 const (
@@ -32,7 +26,7 @@ const (
 
 const selectRows = `SELECT value FROM derived WHERE tbl = $1 AND `
 
-// statements is all the SQL that runs after opening. It is the same for SQLite and PostgreSQL, but for each engine's adapt.
+// statements is all the SQL that runs after opening. It is the same for SQLite and PostgreSQL, but for adaptToSQLite and adaptToPostgres.
 // SQLite numbers parameters as they first appear, so each statement must use them in order.
 // A condition that repeats a partial index's own lets both planners use that index.
 var statements = [...]string{
@@ -57,58 +51,4 @@ var statements = [...]string{
 	rowsOnTopicSince:  selectRows + `topic <> '' AND topic = $2 AND at >= $3 ORDER BY at, seq, id`,
 	rowsBefore:        selectRows + `at < $2 ORDER BY at DESC, seq DESC, id DESC LIMIT $3`,
 	rowsOnTopicBefore: selectRows + `topic <> '' AND topic = $2 AND at < $3 ORDER BY at DESC, seq DESC, id DESC LIMIT $4`,
-}
-
-// store is a connected database with its statements prepared.
-type store struct {
-	db       *sql.DB
-	prepared [len(statements)]*sql.Stmt
-}
-
-// prepare takes over db, and closes it on failure.
-func prepare(ctx context.Context, db *sql.DB, adapt func(statement) string) (*store, error) {
-	s := &store{db: db}
-	for i := range statements {
-		var err error
-		if s.prepared[i], err = db.PrepareContext(ctx, adapt(statement(i))); err != nil {
-			return nil, errors.Join(err, db.Close())
-		}
-	}
-	return s, nil
-}
-
-func (v *View) statement(s statement) *sql.Stmt { return v.tx.StmtContext(v.ctx, v.store.prepared[s]) }
-
-func (v *View) exec(s statement, args ...any) error {
-	defer v.watch()()
-	_, err := v.statement(s).ExecContext(v.ctx, args...)
-	return failure(v.ctx, "written", err)
-}
-
-// each calls visit with the one column of every row. The bytes are valid only during the call.
-func (v *View) each(visit func([]byte) error, s statement, args ...any) error {
-	var column sql.RawBytes
-	return v.scan([]any{&column}, func() error { return visit(column) }, s, args...)
-}
-
-// scan reads each row into columns and calls visit, which must not use the View: its connection is busy.
-func (v *View) scan(columns []any, visit func() error, s statement, args ...any) error {
-	defer v.watch()()
-	rows, err := v.statement(s).QueryContext(v.ctx, args...)
-	if err != nil {
-		return failure(v.ctx, "read", err)
-	}
-	defer rows.Close()
-	for n := 1; rows.Next(); n++ {
-		if n%page == 0 {
-			v.watch()
-		}
-		if err := rows.Scan(columns...); err != nil {
-			return failure(v.ctx, "read", err)
-		}
-		if err := visit(); err != nil {
-			return err
-		}
-	}
-	return failure(v.ctx, "read", rows.Err())
 }
