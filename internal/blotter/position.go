@@ -120,7 +120,7 @@ func (h Held) Slot() trade.Slot { return trade.SlotOf(h.Instrument, h.Pair.Base,
 // Holdings returns the open positions: by the venue's word alone if confirmed is set, else by all that we were told.
 func Holdings(v *ledger.View, confirmed bool) ([]Held, error) {
 	positions, err := Positions.Live(v)
-	if err != nil {
+	if err != nil || len(positions) == 0 {
 		return nil, err
 	}
 	live, err := Orders.Live(v)

@@ -127,7 +127,8 @@ func (t *settler) update(id string, change func(*Order) error) error {
 	if err != nil || !found || !t.mayChange(o) {
 		return err
 	}
-	if err := change(&o); err != nil {
+	was := o
+	if err := change(&o); err != nil || o == was && slices.Contains(t.touched, id) {
 		return err
 	}
 	return t.save(o)

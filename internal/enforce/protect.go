@@ -3,6 +3,7 @@ package enforce
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"ordergate/internal/blotter"
@@ -13,20 +14,18 @@ import (
 // Unprotected tells the agent of each position that no stop covers, with the calls that would protect it.
 // It returns "" if there is none, or if the person has turned the stop off. It reads only the ledger.
 func (g *Guard) Unprotected(ctx context.Context) (string, error) {
-	settings, err := g.Settings()
-	if err != nil || !settings.Plan.StopLoss.IsPositive() {
-		return "", err
-	}
 	var notices []string
-	err = g.Gate.Ledger.Read(ctx, func(v *ledger.View) error {
+	err := g.Gate.Ledger.Read(ctx, func(v *ledger.View) error {
 		holdings, err := blotter.Holdings(v, true)
-		if err != nil {
+		bare := slices.DeleteFunc(holdings, func(h blotter.Held) bool { return h.Unprotected.IsZero() })
+		if err != nil || len(bare) == 0 {
 			return err
 		}
-		for _, h := range holdings {
-			if h.Unprotected.IsZero() {
-				continue
-			}
+		settings, err := g.Settings()
+		if err != nil || !settings.Plan.StopLoss.IsPositive() {
+			return err
+		}
+		for _, h := range bare {
 			symbol, _, err := blotter.Symbols.Get(v, h.Instrument.String())
 			if err != nil {
 				return err

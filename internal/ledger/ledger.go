@@ -84,6 +84,7 @@ type View struct {
 	tx  transaction
 	// watchdog ends ctx when it fires. It runs only while the database is being waited for.
 	watchdog *time.Timer
+	recalled map[lookup][][]byte
 }
 
 // Tx is a View that no other writer can change until it ends.

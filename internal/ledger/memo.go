@@ -6,7 +6,7 @@ import "sync"
 const memoSize = 256
 
 // Memo spares a table the decoding of rows that are read again and again, as live orders are.
-// It is keyed by a row's stored bytes, so every read still goes to the database and none can be stale.
+// It is keyed by a row's stored bytes, so every transaction still asks the database and none can be stale.
 type Memo[T any] struct {
 	mu     sync.Mutex
 	values map[string]T

@@ -45,12 +45,17 @@ type Row struct {
 }
 
 // apply is the only way in which a derived table changes.
-func (v *View) apply(seq int64, r Row) error {
+func (v *View) apply(seq int64, r Row) (err error) {
 	if r.Value == nil {
-		return v.exec(deleteRow, r.Table, r.ID)
+		err = v.exec(deleteRow, r.Table, r.ID)
+	} else {
+		s := r.stored(seq)
+		err = v.exec(putRow, s.values()...)
 	}
-	s := r.stored(seq)
-	return v.exec(putRow, s.values()...)
+	if err == nil {
+		v.revise(r)
+	}
+	return err
 }
 
 // storedRow is a row of the derived table as the database has it.
@@ -99,12 +104,9 @@ func (t Table[T]) PutChanged(tx *Tx, value T) error {
 	if err != nil {
 		return err
 	}
-	key, same := t.Key(value), false
-	err = tx.each(func(stored []byte) error {
-		same = bytes.Equal(stored, encoded)
-		return nil
-	}, rowByID, t.Name, keyText(key.ID))
-	if err != nil || same {
+	key := t.Key(value)
+	stored, err := tx.recall(lookup{table: t.Name, id: keyText(key.ID)})
+	if err != nil || len(stored) == 1 && bytes.Equal(stored[0], encoded) {
 		return err
 	}
 	return t.put(tx, key, encoded)
@@ -128,7 +130,7 @@ func (tx *Tx) change(r Row) error {
 
 // Get returns the value with that id, and whether there is one.
 func (t Table[T]) Get(v *View, id string) (value T, found bool, err error) {
-	values, err := t.query(v, rowByID, t.Name, keyText(id))
+	values, err := t.recall(v, lookup{table: t.Name, id: keyText(id)})
 	if err != nil || len(values) == 0 {
 		return value, false, err
 	}
@@ -136,7 +138,7 @@ func (t Table[T]) Get(v *View, id string) (value T, found bool, err error) {
 }
 
 // Live returns the values marked live, oldest first.
-func (t Table[T]) Live(v *View) ([]T, error) { return t.query(v, rowsLive, t.Name) }
+func (t Table[T]) Live(v *View) ([]T, error) { return t.recall(v, lookup{table: t.Name, live: true}) }
 
 // Linked returns the values with that link, oldest first.
 func (t Table[T]) Linked(v *View, link string) ([]T, error) {
@@ -165,14 +167,37 @@ func (t Table[T]) Newest(v *View, topic string, before time.Time, limit int) ([]
 
 func (t Table[T]) query(v *View, s statement, args ...any) (values []T, err error) {
 	err = v.each(func(encoded []byte) error {
-		value, err := t.Memo.decode(encoded, parseRow[T])
-		if err != nil {
-			return fmt.Errorf("the ledger is damaged: a row of %s: %w", t.Name, err)
+		value, err := t.decode(encoded)
+		if err == nil {
+			values = append(values, value)
 		}
-		values = append(values, value)
-		return nil
+		return err
 	}, s, args...)
 	return values, err
+}
+
+func (t Table[T]) recall(v *View, l lookup) (values []T, _ error) {
+	stored, err := v.recall(l)
+	if err != nil {
+		return nil, err
+	}
+	values = slices.Grow(values, len(stored))
+	for _, encoded := range stored {
+		value, err := t.decode(encoded)
+		if err != nil {
+			return nil, err
+		}
+		values = append(values, value)
+	}
+	return values, nil
+}
+
+func (t Table[T]) decode(encoded []byte) (T, error) {
+	value, err := t.Memo.decode(encoded, parseRow[T])
+	if err != nil {
+		return value, fmt.Errorf("the ledger is damaged: a row of %s: %w", t.Name, err)
+	}
+	return value, nil
 }
 
 func parseRow[T any](encoded []byte) (value T, err error) {

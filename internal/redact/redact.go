@@ -25,8 +25,6 @@ const shortestSecret = 8
 const secretName = `(?:secret|password|passphrase|mnemonic|token|authorization|signature|cookie|(?:api|secret|private|access|listen)[-_]?key)`
 
 var (
-	// hints are the words of which any text that the patterns match has at least one.
-	hints     = []string{"secret", "pass", "mnemonic", "token", "authorization", "signature", "cookie", "key", "bearer", "://", `\`}
 	fieldName = regexp.MustCompile(`(?i)` + secretName + `$`)
 	patterns  = []*regexp.Regexp{
 		regexp.MustCompile(`(?i)(bearer\s+)[\w.~+/=-]{16,}`),
@@ -56,9 +54,7 @@ func registered() []string {
 }
 
 func suspect(text string) bool {
-	lower := strings.ToLower(text)
-	return slices.ContainsFunc(hints, func(hint string) bool { return strings.Contains(lower, hint) }) ||
-		slices.ContainsFunc(registered(), func(secret string) bool { return strings.Contains(text, secret) })
+	return hinted(text) || slices.ContainsFunc(registered(), func(secret string) bool { return strings.Contains(text, secret) })
 }
 
 // Text masks registered secrets, bearer tokens, credentials in URLs, and values given to secret-like names.

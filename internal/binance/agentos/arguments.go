@@ -9,7 +9,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"ordergate/internal/trade"
@@ -29,13 +28,17 @@ func textArgument(name, text string) argument {
 	return argument{name, quoted}
 }
 
-// text returns a string's contents, or any other value as it is written.
+// text returns a string's contents, nothing for null, or any other value as it is written.
 func (a argument) text() string {
-	var s string
-	if json.Unmarshal(a.value, &s) != nil {
-		return string(a.value)
+	value := jsontext.Value(bytes.Trim(a.value, " \t\r\n"))
+	if value.Kind() == '"' {
+		if contents, err := jsontext.AppendUnquote(nil, value); err == nil {
+			return string(contents)
+		}
+	} else if string(value) == "null" {
+		return ""
 	}
-	return s
+	return string(a.value)
 }
 
 // arguments keeps the members in the order in which they came.

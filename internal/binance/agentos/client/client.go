@@ -177,5 +177,5 @@ func (c *Client) mask(text string) string {
 	if len(token) < minSecret {
 		return text
 	}
-	return strings.NewReplacer(token, redact.Mask, strings.ReplaceAll(token, "/", `\/`), redact.Mask).Replace(text)
+	return strings.ReplaceAll(strings.ReplaceAll(text, token, redact.Mask), strings.ReplaceAll(token, "/", `\/`), redact.Mask)
 }
