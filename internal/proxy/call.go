@@ -32,7 +32,7 @@ func (p *Proxy) call(ctx context.Context, c *caller, request agentos.Request) (c
 			return stopped(enforce.Route{}, rules.Blind("ledger", err.Error())), nil
 		}
 	} else if !p.confirmed(c) {
-		return relay(c.Call(ctx, request.Call()))
+		return relay(c.Call(ctx, request))
 	}
 	switch route := p.guard.Route(ctx, request); route.Way {
 	case enforce.Forward:
@@ -50,7 +50,7 @@ func (p *Proxy) forward(ctx context.Context, c *caller, request agentos.Request)
 	if request.Tool.Writes() {
 		ctx = context.WithoutCancel(ctx)
 	}
-	response, err := c.Call(ctx, request.Call())
+	response, err := c.Call(ctx, request)
 	if enforce.Unsettles(request.Tool) {
 		for _, venue := range enforce.EveryVenue {
 			p.mirror.Doubt(venue, p.now())

@@ -44,8 +44,10 @@ func (i Instrument) String() string { return string(i.Venue) + ":" + i.Symbol }
 
 // CleanSymbol spells a symbol as Binance does: "btc/usdt" is BTCUSDT.
 func CleanSymbol(text string) string {
-	return strings.ToUpper(strings.NewReplacer("/", "", "-", "").Replace(strings.TrimSpace(text)))
+	return strings.ToUpper(separators.Replace(strings.TrimSpace(text)))
 }
+
+var separators = strings.NewReplacer("/", "", "-", "")
 
 // ValidSymbol reports whether text could be a symbol or an asset. Binance lists some that aren't ASCII.
 func ValidSymbol(text string) bool {

@@ -20,7 +20,7 @@ import (
 // and no method makes a write twice.
 type Upstream interface {
 	agentos.Sender
-	Call(context.Context, agentos.Call) (client.Response, error)
+	Call(context.Context, agentos.Request) (client.Response, error)
 	Check(context.Context, agentos.Request) error
 }
 
@@ -146,7 +146,7 @@ func (b Broker) send(ctx context.Context, c *cleared) Receipt {
 	receipt, venue := Receipt{Request: c.Request, Decision: c.decision}, c.Request.Tool.Venue()
 	s := blotter.Settlement{Venue: venue, Source: trade.Read, At: c.at, Decision: c.decision.ID}
 	var err error
-	if receipt.Response, err = b.Upstream.Call(ctx, c.Request.Call()); err == nil {
+	if receipt.Response, err = b.Upstream.Call(ctx, c.Request); err == nil {
 		reading := agentos.Reading{Source: trade.Read, At: c.at, DollarAssets: b.Reader().Limits().DollarAssets}
 		s.Report, err = c.Request.Report(receipt.Response.Reply(), reading)
 	}

@@ -74,11 +74,15 @@ func (args arguments) with(a argument) arguments {
 }
 
 func (args arguments) encode() jsontext.Value {
-	members := make([][]byte, len(args))
+	object := []byte("{")
 	for i, a := range args {
-		members[i] = slices.Concat(textArgument("", a.name).value, []byte(":"), a.value)
+		if i > 0 {
+			object = append(object, ',')
+		}
+		object, _ = jsontext.AppendQuote(object, a.name) // as in textArgument
+		object = append(append(object, ':'), a.value...)
 	}
-	return slices.Concat([]byte("{"), bytes.Join(members, []byte(",")), []byte("}"))
+	return append(object, '}')
 }
 
 func encodeRows(rows []arguments) jsontext.Value {

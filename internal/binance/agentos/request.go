@@ -131,13 +131,17 @@ func wrap(executeTool, tool string, args jsontext.Value) Call {
 
 // Arguments encodes the arguments of the tool itself, whatever the route.
 func (r Request) Arguments() jsontext.Value {
-	switch {
-	case r.unread != nil:
+	if r.unread != nil {
 		return r.unread
-	case r.rows != nil:
-		return r.args.with(argument{"batchOrders", encodeRows(r.rows)}).encode()
 	}
-	return r.args.encode()
+	return r.outgoing().encode()
+}
+
+func (r Request) outgoing() arguments {
+	if r.rows != nil {
+		return r.args.with(argument{"batchOrders", encodeRows(r.rows)})
+	}
+	return r.args
 }
 
 // String is the call as a message would name it.

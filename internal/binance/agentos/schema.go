@@ -109,11 +109,10 @@ func (r Request) Fits(tool Listing) error {
 	if err != nil {
 		return err
 	}
-	args, err := members(r.Arguments())
-	if err != nil {
-		return fmt.Errorf("the arguments %w", err)
+	if r.unread != nil {
+		return errors.New("the arguments can't be read as one JSON object")
 	}
-	return s.takes(args)
+	return s.takes(r.outgoing())
 }
 
 func (s schema) takes(args arguments) error {

@@ -103,17 +103,16 @@ func (r Response) Reply() agentos.Reply {
 
 // Send makes one call. An error from Binance is a Reply. The error, always an *agentos.Failure, is for when none came.
 func (c *Client) Send(ctx context.Context, call agentos.Call) (agentos.Reply, error) {
-	response, err := c.Call(ctx, call)
+	response, err := c.Call(ctx, agentos.Parse(call))
 	if err != nil {
 		return agentos.Reply{}, err
 	}
 	return response.Reply(), nil
 }
 
-// Call is Send for a caller that passes the whole answer on. What goes out is encoded from the parsed call. A read that
+// Call is Send for a caller that has parsed the call and passes the whole answer on. A read that
 // gets no answer is made once more. A write is checked against the live schema, and is never made again.
-func (c *Client) Call(ctx context.Context, call agentos.Call) (Response, error) {
-	request := agentos.Parse(call)
+func (c *Client) Call(ctx context.Context, request agentos.Request) (Response, error) {
 	call, err := c.route(ctx, request)
 	if err != nil {
 		return Response{}, err
