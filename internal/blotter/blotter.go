@@ -15,7 +15,9 @@ import (
 )
 
 // Symbols holds each symbol as it was last read, for when the market can't be.
-var Symbols = ledger.Table[trade.Symbol]{Name: "symbols", Key: func(s trade.Symbol) ledger.Key { return ledger.Key{ID: s.String()} }}
+var Symbols = ledger.Table[trade.Symbol]{Name: "symbols", Memo: ledger.NewMemo[trade.Symbol](), Key: func(s trade.Symbol) ledger.Key {
+	return ledger.Key{ID: s.String()}
+}}
 
 // RememberSymbol keeps a listed symbol's terms.
 func RememberSymbol(tx *ledger.Tx, s trade.Symbol) error {

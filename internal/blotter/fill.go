@@ -69,7 +69,7 @@ type Result struct {
 }
 
 // Fills is found by time, by slot and by order. The live ones are the venue's that still wait for their trades.
-var Fills = ledger.Table[Fill]{Name: "fills", Key: func(f Fill) ledger.Key {
+var Fills = ledger.Table[Fill]{Name: "fills", Memo: ledger.NewMemo[Fill](), Key: func(f Fill) ledger.Key {
 	return ledger.Key{ID: f.ID, At: f.At, Live: f.Kind == Provisional && f.Trusted, Topic: f.Slot.String(), Link: f.Order}
 }}
 

@@ -14,9 +14,22 @@ import (
 	"ordergate/internal/testbed/doors"
 )
 
-// BenchmarkOrder places a resting order over loopback HTTP, by turns straight at the paper venue and through a proxy
-// with a warm mirror. The market is in memory, and the ledger is synced to disk. Each order is cancelled, untimed.
+// BenchmarkOrder places an order over loopback HTTP, by turns straight at the paper venue and through a proxy with a
+// warm mirror. The market is in memory, and the ledger is synced to disk. Each order is undone, untimed.
 func BenchmarkOrder(b *testing.B) {
+	b.Run("rests", func(b *testing.B) {
+		order := func(i int) string { return strings.Replace(restingBuy, "79000", fmt.Sprint(79000-i%1000), 1) }
+		benchmarkOrder(b, 15*time.Second, order, "spot.deleteOpenOrders", cancelAll)
+	})
+	// The reply has the advice on its stop, and the daily cap has 16 fills to sum: a full day under the default caps.
+	b.Run("fills", func(b *testing.B) {
+		const buy = `{"symbol":"ETHUSDT","side":"BUY","type":"MARKET","quantity":"0.004"}`
+		const sellLessFee = `{"symbol":"ETHUSDT","side":"SELL","type":"MARKET","quantity":"0.0039"}`
+		benchmarkOrder(b, 6*time.Hour, func(int) string { return buy }, "spot.newOrder", sellLessFee)
+	})
+}
+
+func benchmarkOrder(b *testing.B, between time.Duration, order func(int) string, undoTool, undo string) {
 	r := doors.New(b, roomy+"enforce: {maxAccountAgeSeconds: 600}")
 	binance := httptest.NewServer(r.Venue)
 	defer binance.Close()
@@ -43,16 +56,15 @@ func BenchmarkOrder(b *testing.B) {
 	var direct, through []time.Duration
 	var calls int64
 	for i := 0; b.Loop(); i++ {
-		order := strings.Replace(restingBuy, "79000", fmt.Sprint(79000-i%1000), 1)
-		direct = append(direct, call(binance, "spot.newOrder", order))
-		call(binance, "spot.deleteOpenOrders", cancelAll)
+		direct = append(direct, call(binance, "spot.newOrder", order(i)))
+		call(binance, undoTool, undo)
 
-		r.Wait(15 * time.Second)
+		r.Wait(between)
 		r.Must(p.Pass(b.Context()))
 		before := upstream.requests.Load()
-		through = append(through, call(door, "spot.newOrder", order))
+		through = append(through, call(door, "spot.newOrder", order(i)))
 		calls += upstream.requests.Load() - before
-		call(door, "spot.deleteOpenOrders", cancelAll)
+		call(door, undoTool, undo)
 	}
 	median := func(all []time.Duration) float64 {
 		return slices.Sorted(slices.Values(all))[len(all)/2].Seconds() * 1000

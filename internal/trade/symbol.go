@@ -10,7 +10,7 @@ type Symbol struct {
 	Pair        Pair   `json:"pair,omitzero"`
 	MarginAsset string `json:"marginAsset,omitzero"` // futures
 	ContractUSD Amount `json:"contractUsd,omitzero"` // COIN-M: the dollars in one contract
-	// OrderTypes is empty when the venue didn't say.
+	// OrderTypes is empty when the venue didn't say. Copies of a symbol share it, so it is never changed.
 	OrderTypes []OrderType `json:"orderTypes,omitempty"`
 	Forbids    Forbids     `json:"forbids,omitzero"`
 	Filters    Filters     `json:"filters,omitzero"`
