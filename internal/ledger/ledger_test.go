@@ -4,8 +4,11 @@ import (
 	"bytes"
 	"crypto/rand"
 	"errors"
+	"maps"
+	mathrand "math/rand/v2"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -222,6 +225,52 @@ func TestAViewDoesNotSeeLaterWrites(t *testing.T) {
 			put(t, l, note{ID: "b", Open: true})
 			if live, err := must(notes.Live(v)), v.Check(ignore); len(live) != 1 || err != nil {
 				t.Errorf("got %v, %v", live, err)
+			}
+		})
+	})
+}
+
+func TestAWriteReadsItsOwnChanges(t *testing.T) {
+	ledgertest.Each(t, func(t *testing.T, store ledgertest.Store) {
+		l, random, model := store.Open(time.Now), mathrand.New(mathrand.NewPCG(1, 2)), map[string]note{}
+		step := func(tx *ledger.Tx) (err error) {
+			n := note{ID: strconv.Itoa(random.IntN(4)), Open: random.IntN(2) == 0, Text: strconv.Itoa(random.IntN(2))}
+			switch model[n.ID] = n; random.IntN(3) {
+			case 0:
+				err = notes.Put(tx, n)
+			case 1:
+				err = notes.PutChanged(tx, n)
+			default:
+				delete(model, n.ID)
+				err = notes.Delete(tx, n.ID)
+			}
+			id := strconv.Itoa(random.IntN(4))
+			if got, found, err := notes.Get(tx.View, id); got != model[id] || found != (got.ID != "") || err != nil {
+				t.Fatalf("got %v, %t, %v; want %v", got, found, err, model[id])
+			}
+			live, want := map[string]note{}, maps.Clone(model)
+			for _, n := range must(notes.Live(tx.View)) {
+				live[n.ID] = n
+			}
+			if maps.DeleteFunc(want, func(_ string, n note) bool { return !n.Open }); !maps.Equal(live, want) {
+				t.Fatalf("live are %v, want %v", live, want)
+			}
+			return err
+		}
+		for range 20 {
+			err := l.Write(t.Context(), func(tx *ledger.Tx) (err error) {
+				for range 20 {
+					err = errors.Join(err, step(tx))
+				}
+				return errors.Join(err, ledger.Append(tx, "note", 1))
+			})
+			if err != nil {
+				t.Fatal(err)
+			}
+		}
+		view(t, l, func(v *ledger.View) {
+			if err := v.Check(ignore); err != nil {
+				t.Error(err)
 			}
 		})
 	})
