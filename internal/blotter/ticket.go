@@ -20,6 +20,8 @@ const (
 	TicketPatience = time.Hour
 	// AnswerLife is for how long their answer holds.
 	AnswerLife = 10 * time.Minute
+	// hostSlack is how far the clock of one host may be behind that of another, on which the person answered.
+	hostSlack = time.Minute
 )
 
 // TicketState is how a request for approval stands.
@@ -43,6 +45,14 @@ type Ticket struct {
 	State       TicketState  `json:"state"`
 	At          time.Time    `json:"at"`
 	ExpiresAt   time.Time    `json:"expiresAt"`
+	// AnsweredAt is by the clock, and the other times by the ledger.
+	AnsweredAt time.Time `json:"answeredAt,omitzero"`
+}
+
+// Lapsed reports whether a yes is too old, or of unknown age, by a clock that was set back.
+func (t Ticket) Lapsed(v *ledger.View) bool {
+	age := v.Clock.Sub(t.AnsweredAt)
+	return t.State == Approved && (age < -hostSlack || age > AnswerLife)
 }
 
 // Tickets is found by when each expires, and by fingerprint.
@@ -65,7 +75,7 @@ func ticketFor(v *ledger.View, in trade.Intent) (*Ticket, error) {
 		return nil, err
 	}
 	tickets, err := Tickets.Since(v, mark, v.Now)
-	if i := slices.IndexFunc(tickets, func(t Ticket) bool { return t.State != Used }); i >= 0 {
+	if i := slices.IndexFunc(tickets, func(t Ticket) bool { return t.State != Used && !t.Lapsed(v) }); i >= 0 {
 		return &tickets[i], err
 	}
 	return nil, err
@@ -112,7 +122,7 @@ func Answer(ctx context.Context, l *ledger.Ledger, id string, approve bool, by s
 		case tx.Now.After(t.ExpiresAt):
 			return fmt.Errorf("ticket %s expired at %s: the agent must send the order again for a new one", id, t.ExpiresAt.Format(time.RFC3339))
 		}
-		if t.State, t.ExpiresAt = Denied, tx.Now.Add(AnswerLife); approve {
+		if t.State, t.AnsweredAt, t.ExpiresAt = Denied, tx.Clock, tx.Now.Add(AnswerLife); approve {
 			t.State = Approved
 		}
 		if err := Tickets.Put(tx, t); err != nil {

@@ -35,7 +35,7 @@ func (c *console) state(r *http.Request) (s state, err error) {
 			return err
 		}
 		for _, t := range tickets {
-			if t.State == blotter.Pending || t.State == blotter.Approved {
+			if t.State == blotter.Pending || t.State == blotter.Approved && !t.Lapsed(v) {
 				s.Tickets = append(s.Tickets, ticket{t, t.Intent.Words()})
 			}
 		}

@@ -154,6 +154,33 @@ func TestApprovalAdmitsOneExactOrder(t *testing.T) {
 	})
 }
 
+func TestApprovalLastsTenMinutesWhateverTheClockDoes(t *testing.T) {
+	const day = 24 * time.Hour
+	for _, c := range []struct {
+		name          string
+		before, after time.Duration
+		rule          string
+	}{
+		{"in time", 0, 9 * time.Minute, ""},
+		{"late", 0, 11 * time.Minute, "approval_required"},
+		{"in time behind a set-back clock", -day, 9 * time.Minute, ""},
+		{"late behind a set-back clock", -day, 11 * time.Minute, "approval_required"},
+		{"set back since", 0, -day, "approval_required"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			doors.Each(t, live+"policy: {approveAboveUsd: 10}", func(t *testing.T, r *doors.Rig, door string) {
+				agent := r.Agent(door)
+				want(t, doors.Obey(agent, "spot.newOrder", buy(0)), "approval_required")
+				r.Wait(c.before)
+				_, err := blotter.Answer(t.Context(), r.Gate.Ledger, r.Status().Tickets[0].ID, true, "a person")
+				r.Must(err)
+				r.Wait(c.after)
+				want(t, doors.Obey(agent, "spot.newOrder", buy(0)), c.rule)
+			})
+		})
+	}
+}
+
 func TestRetryAfterATimeoutIsRefused(t *testing.T) {
 	for _, fault := range []paper.FaultKind{paper.TimeoutAfter, paper.TimeoutBefore, paper.DropAfter, paper.DropBefore} {
 		t.Run(string(fault), func(t *testing.T) {

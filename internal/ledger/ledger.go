@@ -75,6 +75,8 @@ func (l *Ledger) connected(ctx context.Context) (database, error) {
 type View struct {
 	// Now is the ledger's time: the clock, or the last record's time if the clock has been set back.
 	Now time.Time
+	// Clock is the clock's own time. It goes on while Now stands still, so what must lapse is timed by both.
+	Clock time.Time
 	// Started is the time of the first record, or Now if there is none.
 	Started time.Time
 	// Size is the number of records, and so the seq of the last.
@@ -163,7 +165,8 @@ func (l *Ledger) begin(ctx context.Context, cancel context.CancelCauseFunc, purp
 		v.rollback()
 		return nil, err
 	}
-	v.Now = time.UnixMicro(max(l.clock().UnixMicro(), last)).UTC()
+	v.Clock = time.UnixMicro(l.clock().UnixMicro()).UTC()
+	v.Now = time.UnixMicro(max(v.Clock.UnixMicro(), last)).UTC()
 	v.Started = v.Now
 	if v.Size > 0 {
 		v.Started = time.UnixMicro(started).UTC()
