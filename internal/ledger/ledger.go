@@ -14,7 +14,7 @@ import (
 	"time"
 )
 
-// patience bounds a whole write, the wait for other writers included, and each statement of a read.
+// patience bounds each statement of a read. A write that takes longer, the wait for other writers included, fails.
 const patience = 8 * time.Second
 
 var errSlow = fmt.Errorf("it did not answer within %s", patience)

@@ -143,6 +143,10 @@ func (t *sqliteTx) Commit() error {
 	if c == nil {
 		return errEnded
 	}
+	// Once begun it must not be interrupted, or records that are on disk could be reported as lost.
+	if err := c.conn.SetInterrupt(context.Background()).Err(); err != nil {
+		return err
+	}
 	if err := c.run("COMMIT"); err != nil {
 		return err
 	}

@@ -62,6 +62,25 @@ func TestNothingIsWrittenAfterSQLiteHasRolledBack(t *testing.T) {
 	wantSize(t, l, 1)
 }
 
+func TestTimeRunningOutInACommitDoesNotFailIt(t *testing.T) {
+	l, _ := fileLedger(t)
+	// SQLite looks for an interrupt once in 1,000 steps of a statement, which COMMIT takes some hundred uses to reach.
+	const commits = 1500
+	for n := range commits {
+		ctx, runOut := context.WithCancel(t.Context())
+		err := l.Write(t.Context(), func(tx *Tx) error {
+			conn := tx.tx.(*sqliteTx).conn.conn
+			conn.SetInterrupt(ctx)
+			conn.CommitHook(func() bool { runOut(); return true })
+			return Append(tx, "note", 1)
+		})
+		if runOut(); err != nil {
+			t.Fatalf("commit %d: %v", n, err)
+		}
+	}
+	wantSize(t, l, 1+commits)
+}
+
 func TestADamagedHeadNeverReadsAsEmpty(t *testing.T) {
 	for sql, want := range map[string]string{`DELETE FROM head`: "head row is missing", `UPDATE head SET size = 'x'`: "not a whole number"} {
 		l, outside := fileLedger(t)
