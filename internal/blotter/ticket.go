@@ -33,6 +33,8 @@ const (
 	Approved TicketState = "approved"
 	Denied   TicketState = "denied"
 	Used     TicketState = "used"
+	// Void is an approval that lapsed and was replaced. It would otherwise stand again once the clock had caught up.
+	Void TicketState = "void"
 )
 
 // Ticket asks a person to admit one exact order, once. Its ID is that of the decision that raised it.
@@ -69,22 +71,33 @@ func fingerprint(in trade.Intent) (string, error) {
 	return hex.EncodeToString(sum[:]), err
 }
 
-func ticketFor(v *ledger.View, in trade.Intent) (*Ticket, error) {
-	mark, err := fingerprint(in)
+// readTickets finds the ticket that stands for the intent, and the approvals of it that have lapsed.
+func (s *Standing) readTickets(v *ledger.View) error {
+	mark, err := fingerprint(s.question.Intent)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	tickets, err := Tickets.Since(v, mark, v.Now)
-	if i := slices.IndexFunc(tickets, func(t Ticket) bool { return t.State != Used && !t.Lapsed(v) }); i >= 0 {
-		return &tickets[i], err
+	for _, t := range tickets {
+		if t.Lapsed(v) {
+			s.lapsed = append(s.lapsed, t)
+		} else if s.ticket == nil && t.State != Used && t.State != Void {
+			s.ticket = &t
+		}
 	}
-	return nil, err
+	return err
 }
 
 // Ticket returns the ticket that stands for a decision which lacks only approval, and raises one if there is none.
 func (s *Standing) Ticket(tx *ledger.Tx, door string, d rules.Decision) (Ticket, error) {
 	if s.ticket != nil {
 		return *s.ticket, nil
+	}
+	for _, t := range s.lapsed {
+		t.State = Void
+		if err := Tickets.Put(tx, t); err != nil {
+			return Ticket{}, err
+		}
 	}
 	mark, err := fingerprint(s.question.Intent)
 	if err != nil {
@@ -117,6 +130,8 @@ func Answer(ctx context.Context, l *ledger.Ledger, id string, approve bool, by s
 			return err
 		case !found:
 			return fmt.Errorf("there is no ticket %.60q: `ordergate trader status` lists those that wait", id)
+		case t.State == Void || approve && t.Lapsed(tx.View):
+			return fmt.Errorf("the approval of ticket %s has lapsed: the agent must send the order again for a new one", id)
 		case t.State == Used || t.State == Denied || t.State == Approved && approve:
 			return fmt.Errorf("ticket %s is already %s", id, t.State)
 		case tx.Now.After(t.ExpiresAt):

@@ -16,6 +16,7 @@ type Standing struct {
 	question rules.Question
 	claim    claim
 	ticket   *Ticket
+	lapsed   []Ticket
 	// replaced has, for each leg, the order that it replaces or amends, where the ledger knows it.
 	replaced []*Order
 }
@@ -167,9 +168,9 @@ func (o Order) Name() string {
 }
 
 // readPermits looks for the research and the approval that the policy asks for.
-func (s *Standing) readPermits(v *ledger.View, p rules.PolicyLimits) (err error) {
+func (s *Standing) readPermits(v *ledger.View, p rules.PolicyLimits) error {
 	if s.question.Enforcing && !p.ApproveAboveUSD.Off && !s.Totals.Approved {
-		if s.ticket, err = ticketFor(v, s.question.Intent); err != nil {
+		if err := s.readTickets(v); err != nil {
 			return err
 		}
 		s.Totals.Approved = s.ticket != nil && s.ticket.State == Approved

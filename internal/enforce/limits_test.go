@@ -181,6 +181,24 @@ func TestApprovalLastsTenMinutesWhateverTheClockDoes(t *testing.T) {
 	}
 }
 
+func TestALapsedApprovalStaysVoidWhenTheClockCatchesUp(t *testing.T) {
+	doors.Each(t, live+"policy: {approveAboveUsd: 10}", func(t *testing.T, r *doors.Rig, door string) {
+		agent := r.Agent(door)
+		for _, answer := range []struct {
+			yes  bool
+			then time.Duration
+		}{{true, -3 * time.Minute}, {false, 4 * time.Minute}} {
+			want(t, doors.Obey(agent, "spot.newOrder", buy(0)), "approval_required")
+			_, err := blotter.Answer(t.Context(), r.Gate.Ledger, r.Status().Tickets[0].ID, answer.yes, "a person")
+			r.Must(err)
+			r.Wait(answer.then)
+		}
+		if a := want(t, doors.Obey(agent, "spot.newOrder", buy(0)), "approval_required"); !strings.Contains(a.Text, "denied") {
+			t.Errorf("got %s", a)
+		}
+	})
+}
+
 func TestRetryAfterATimeoutIsRefused(t *testing.T) {
 	for _, fault := range []paper.FaultKind{paper.TimeoutAfter, paper.TimeoutBefore, paper.DropAfter, paper.DropBefore} {
 		t.Run(string(fault), func(t *testing.T) {
