@@ -10,6 +10,9 @@ import (
 	"ordergate/internal/trade"
 )
 
+// wrongClockSlack stands for clockSlack when Binance dates a trade in our future, and so nothing says when it was made.
+const wrongClockSlack = 10 * time.Minute
+
 // tradeName is what a trade is known by, so that the same one heard twice counts once.
 func tradeName(f trade.Fill) string {
 	if f.TradeID != "" {
@@ -50,7 +53,7 @@ func (t *settler) execute(o *Order, old []Fill, trades []trade.Fill, updated tim
 		if !known && tr.Quantity.IsPositive() && tr.Price.IsPositive() {
 			f := t.newFill(o, val, Traded, tr)
 			f.At, added = noLaterThanKnown(f.At, guessed, added), added.Add(f.Quantity)
-			if f.At, err = t.beforeAccount(o, f); err != nil {
+			if f.At, err = t.beforeAccount(o, f, tr.At); err != nil {
 				return err
 			}
 			if f.At, err = t.inSequence(f); err != nil {
@@ -135,13 +138,18 @@ func (t *settler) newFill(o *Order, val valuation, kind FillKind, tr trade.Fill)
 
 // beforeAccount dates a fill ahead of a read of the account that already showed it. The read is dated by our clock and
 // the fill by Binance's, which may be ahead; replayed after the read, the fill would move the position a second time.
-func (t *settler) beforeAccount(o *Order, f Fill) (time.Time, error) {
+// told is Binance's date for it.
+func (t *settler) beforeAccount(o *Order, f Fill, told time.Time) (time.Time, error) {
 	if !f.Trusted || o.Decision != "" {
 		return f.At, nil // no read corrects a position while an order of ours is live
 	}
-	near, err := Fills.Since(t.tx.View, f.Slot.String(), f.At.Add(-clockSlack))
+	slack := clockSlack
+	if told.Sub(t.tx.Now) > clockSlack {
+		slack = wrongClockSlack
+	}
+	near, err := Fills.Since(t.tx.View, f.Slot.String(), f.At.Add(-slack))
 	for _, read := range near {
-		if read.Kind != Aligned || !read.AtMost && !read.Venue.Futures() || read.At.After(f.At) || f.At.Sub(read.At) >= clockSlack {
+		if read.Kind != Aligned || !read.AtMost && !read.Venue.Futures() || read.At.After(f.At) || f.At.Sub(read.At) >= slack {
 			continue
 		}
 		moved := read.Quantity.Sub(read.Before.Confirmed.Quantity)
@@ -206,7 +214,7 @@ func (t *settler) provide(o *Order, val valuation, real, guessed []Fill, updated
 	}
 	if owed.IsPositive() {
 		f := t.newFill(o, val, Provisional, trade.Fill{Quantity: owed, At: updated})
-		if f.At, err = t.beforeAccount(o, f); err != nil {
+		if f.At, err = t.beforeAccount(o, f, updated); err != nil {
 			return nil, err
 		}
 		kept = append(kept, f)

@@ -158,16 +158,22 @@ func TestAClockSetBackDoesNotHideACancel(t *testing.T) {
 }
 
 func TestATradeThatTheAccountAlreadyShowedCountsOnce(t *testing.T) {
+	t.Run("a second ahead", func(t *testing.T) { tradeCountsOnce(t, 0, time.Second) })
+	t.Run("minutes ahead", func(t *testing.T) { tradeCountsOnce(t, 5*time.Minute, time.Minute) })
+}
+
+// tradeCountsOnce hears a step at a time from a venue that dates each trade so far after the moment when it is heard.
+func tradeCountsOnce(t *testing.T, ahead, step time.Duration) {
 	for _, venue := range []trade.Venue{trade.Spot, trade.USDM} {
 		f, in := newFloor(t), trade.Instrument{Venue: venue, Symbol: "ETHUSDT"}
 		hear := func(report trade.Report) {
 			if _, err := f.Gate.Settle(t.Context(), blotter.Settlement{Venue: venue, Source: trade.Observed, Report: report}, nil); err != nil {
 				t.Fatal(err)
 			}
-			f.behind.Add(-int64(time.Second))
+			f.behind.Add(-int64(step))
 		}
 		byHand := func(id string, side trade.Side, quantity int64) {
-			hear(trade.Report{Fills: []trade.Fill{{Instrument: in, OrderID: id, TradeID: id, Side: side, Quantity: trade.Int(quantity), Price: trade.Int(2500), At: f.Gate.Clock()}}})
+			hear(trade.Report{Fills: []trade.Fill{{Instrument: in, OrderID: id, TradeID: id, Side: side, Quantity: trade.Int(quantity), Price: trade.Int(2500), At: f.Gate.Clock().Add(ahead)}}})
 		}
 		byHand("1", trade.Buy, 5)
 		hear(trade.Report{Account: trade.Account{
