@@ -157,6 +157,28 @@ func TestTransfersAreNeitherLossNorProfit(t *testing.T) {
 	w.halted(true)
 }
 
+func TestALossWhoseTradesAreReadLateCountsOnce(t *testing.T) {
+	for _, deposit := range []int64{0, 100} {
+		w := watch(t, doors.New(t, roomy))
+		passes(t, w.Call("spot.newOrder", bigBuy))
+		w.at("80000", time.Minute)
+		w.Price("BTCUSDT", "77000")
+		_, err := w.Venue.Call(t.Context(), doors.Token, "spot.newOrder", []byte(`{"symbol":"BTCUSDT","side":"SELL","type":"MARKET","quantity":"0.00999"}`))
+		w.Must(err)
+		w.Price("BTCUSDT", "80000")
+		w.Venue.Inject(paper.Fault{Kind: paper.RateLimited, Tool: "spot.myTrades", Times: 3}) // once for each allowed symbol
+		w.Wait(time.Minute)
+		if w.p.Pass(t.Context()) == nil {
+			t.Fatal("the trades were read")
+		}
+		w.transfer(deposit)
+		if m := w.at("80000", 10*time.Minute); m.LossUSD.Round(0).String() != "32" || !m.TransfersUSD.Round(0).Equal(trade.Int(deposit)) {
+			t.Errorf("with a deposit of %d the loss is %s, and transfers are %s", deposit, m.LossUSD, m.TransfersUSD)
+		}
+		w.halted(false)
+	}
+}
+
 func TestEachKindOfLossCounts(t *testing.T) {
 	for name, lose := range map[string]func(w watcher){
 		"a round trip between two marks": func(w watcher) {

@@ -51,6 +51,8 @@ type Mark struct {
 	// Stakes are what was held once every fill up to the one numbered LastFill had executed.
 	Stakes   []Stake `json:"stakes,omitempty"`
 	LastFill int64   `json:"lastFill,omitzero"`
+	// UnexplainedUSD is the fall that was counted as a loss while the trades that could explain it were unread.
+	UnexplainedUSD trade.Amount `json:"unexplainedUsd,omitzero"`
 }
 
 // NetUSD is the worth with the transfers taken out: the figure to chart.
@@ -110,7 +112,7 @@ func Take(ctx context.Context, r account.Reader, whole bool) (m Mark, _ error) {
 	prices := pricesOf(ctx, r.Gate.Market, slices.Concat(stakes, moves), limits.DollarAssets)
 	m.Stakes, m.TransfersUSD, m.LastTripped = repriced(stakes, prices, last.Stakes), last.TransfersUSD, last.LastTripped
 	if !last.At.IsZero() {
-		m.TransfersUSD = m.TransfersUSD.Add(transferred(m.EquityUSD.Sub(last.EquityUSD), moves, prices, whole && known))
+		m.explain(last, moves, prices, whole && known)
 	}
 	err = judge(ctx, r.Gate.Ledger, &m, last, limits.Enforce.MaxDailyLossUSD)
 	return m, err
@@ -129,21 +131,29 @@ func worth(ctx context.Context, upstream agentos.Sender) (total trade.Amount, _ 
 	return total, err
 }
 
-// transferred returns the part of a change in worth that trading doesn't explain.
+// explain puts the part of the change in worth that trading doesn't explain down to transfers.
 // While something that could explain a fall is unread, the fall is a loss.
-func transferred(change trade.Amount, moves []Stake, prices map[trade.Instrument]trade.Amount, sure bool) trade.Amount {
-	tolerance := leastTransfer
-	for _, s := range moves {
+func (m *Mark) explain(last Mark, moves []Stake, prices map[trade.Instrument]trade.Amount, sure bool) {
+	change, tolerance := m.EquityUSD.Sub(last.EquityUSD), leastTransfer
+	var tradesLost trade.Amount
+	for i, s := range moves {
 		if now, priced := prices[s.Instrument]; priced && s.Price.IsPositive() {
 			change, tolerance = change.Sub(s.gain(now)), tolerance.Add(s.usd().Mul(noise))
+			if i >= len(last.Stakes) {
+				tradesLost = tradesLost.Sub(s.gain(now))
+			}
 		} else if s.usd().Above(leastTransfer) {
 			sure = false
 		}
 	}
-	if !change.Abs().Above(tolerance) || change.IsNegative() && !sure {
-		return trade.Amount{}
+	// Trades that come to light now may explain a fall that has been counted. Taken for a deposit, it would count again.
+	counted := trade.Max(trade.Min(last.UnexplainedUSD, trade.Min(change, tradesLost)), trade.Amount{})
+	if change = change.Sub(counted); !sure {
+		m.UnexplainedUSD = last.UnexplainedUSD.Sub(counted).Sub(trade.Min(change, trade.Amount{})).Round(8)
 	}
-	return change.Round(8)
+	if change.Abs().Above(tolerance) && (sure || change.IsPositive()) {
+		m.TransfersUSD = m.TransfersUSD.Add(change.Round(8))
+	}
 }
 
 // judge halts before it stores the mark, so that a crash between the two can't leave the loss accepted and trading open.
