@@ -75,7 +75,7 @@ func (t postgresTx) exec(s statement, args ...any) error {
 }
 
 func (t postgresTx) query(s statement, args ...any) (cursor, error) {
-	return t.StmtContext(t.ctx, t.db.prepared[s]).QueryContext(t.ctx, args...)
+	return t.StmtContext(t.ctx, t.db.prepared[s]).QueryContext(t.ctx, args...) //nolint:rowserrcheck // View.scan, the one caller, checks it.
 }
 
 // writerSettings last for one transaction. A host that freezes while it holds the head row is cut off, so that it
