@@ -40,9 +40,12 @@ type signedBed struct {
 	binance string
 }
 
-func newSignedBed(tb testing.TB, settings string) signedBed {
+func newSignedBed(tb testing.TB, settings string) signedBed { return signedBedOn(tb, settings, true) }
+
+// signedBedOn chooses whether the venue streams its replies in sessions, or answers any request with plain JSON.
+func signedBedOn(tb testing.TB, settings string, streamed bool) signedBed {
 	b := signedBed{Bed: testbed.New(tb), tb: tb}
-	b.venue = paper.New(b.Market, paper.Options{OAuth: true, Streamed: true, Tokens: map[string]int64{doors.Token: paper.DefaultUID}})
+	b.venue = paper.New(b.Market, paper.Options{OAuth: true, Streamed: streamed, Tokens: map[string]int64{doors.Token: paper.DefaultUID}})
 	server := httptest.NewServer(b.venue)
 	tb.Cleanup(server.Close)
 	b.binance = server.URL
